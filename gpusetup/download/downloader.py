@@ -33,6 +33,10 @@ _SIZE_SECONDS = 4
 OnArrival = Callable[[RemoteFile, Path], None]
 
 
+def _always() -> bool:
+    return True
+
+
 class Downloader:
     def __init__(
         self,
@@ -76,8 +80,16 @@ class Downloader:
         unknown.clear()
         return list(sized)
 
-    def fetch(self, files: Iterable[RemoteFile], on_arrival: OnArrival | None = None) -> list[Path]:
-        """The files' paths in the cache, in the order given. The largest are fetched first."""
+    def fetch(
+        self,
+        files: Iterable[RemoteFile],
+        on_arrival: OnArrival | None = None,
+        wants_more: Callable[[], bool] = _always,
+    ) -> list[Path]:
+        """The files' paths in the cache, in the order given. The largest are fetched first.
+
+        No file is begun while `wants_more` says no.
+        """
         placed = [(place_in_cache(file), file) for file in files]
         transfers = [Transfer(self._link, file, place) for place, file in dict(placed).items()]
         if transfers:
@@ -87,7 +99,7 @@ class Downloader:
                     self._holds_cache = True
             except OSError as problem:
                 raise as_failure(problem) from problem
-            self._run(transfers, on_arrival)
+            self._run(transfers, on_arrival, wants_more)
         return [place.path for place, _file in placed]
 
     def save(self, file: RemoteFile, destination: Path) -> FileProgress:
@@ -95,7 +107,7 @@ class Downloader:
         part = destination.with_name(destination.name + ".gpusetup-part")
         transfer = Transfer(self._link, file, Place(key_of(file), destination, part))
         with exclusive(destination):
-            self._run([transfer], None)
+            self._run([transfer], None, _always)
         return transfer.progress()
 
     def _size_of(self, file: RemoteFile) -> int | None:
@@ -109,7 +121,12 @@ class Downloader:
                         return reply.size
         return None
 
-    def _run(self, transfers: list[Transfer], on_arrival: OnArrival | None) -> None:
+    def _run(
+        self,
+        transfers: list[Transfer],
+        on_arrival: OnArrival | None,
+        wants_more: Callable[[], bool],
+    ) -> None:
         link = self._link
         link.stop = Cancellation()
         link.check()
@@ -123,11 +140,12 @@ class Downloader:
             while waiting or running:
                 link.check()
                 with link.changed:
-                    while waiting and self._has_room(running):
+                    while waiting and self._has_room(running) and wants_more():
                         transfer = waiting.popleft()
                         thread = threading.Thread(target=self._work, args=(transfer, ended))
                         thread.start()
                         running[transfer] = thread
+                    link.files_wait = bool(waiting)
                     wanted = not self._has_room(running) and not link.pause.paused
                     link.allowance.adjust(time.monotonic(), wanted=wanted)
                     if not ended:

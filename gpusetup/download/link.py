@@ -1,6 +1,7 @@
 """What the transfers of one downloader share: its connections, and what it has learnt of hosts."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -23,6 +24,8 @@ _SECONDS_BETWEEN_TRIALS = 20
 _TRIAL_SECONDS = 0.25
 _TRIAL_BYTES_EACH = 64 * 1024
 _LONGEST_TRIAL_SECONDS = 8
+# From here on the processor is the limit, and connections beyond its cores hinder each other.
+_PROCESSOR_BOUND_SPEED = 400e6
 
 
 class Patience(NamedTuple):
@@ -77,7 +80,9 @@ class Allowance:
             return
         speed, self._start = count / seconds, None
         log.debug("%d connections gave %.0f bytes a second", self.limit, speed)
-        if self._before and speed <= self._before[1] * _WORTHWHILE_GAIN:
+        if speed >= _PROCESSOR_BOUND_SPEED and (cores := os.cpu_count() or 1) <= self.limit:
+            self.limit = max(cores, 2)
+        elif self._before and speed <= self._before[1] * _WORTHWHILE_GAIN:
             self.limit = self._before[0]
         elif self.limit < MOST_CONNECTIONS:
             self._before = (self.limit, speed)
@@ -100,6 +105,7 @@ class Link:
         self.report = report
         self.client = Client(timeout=patience.longest_stall + patience.stall)
         self.allowance = Allowance()
+        self.files_wait = False  # for a connection, so none will be idle when a file ends
         # Guards the allowance and every transfer's connections, and wakes those who wait for one.
         self.changed = threading.Condition()
         self.stop = Cancellation()  # one file has failed, so the others end too

@@ -12,6 +12,7 @@ _SMALLEST_PIECE = 256 * 1024
 # Long enough to hide a request's round trip, short enough for the file to fill from its start.
 _PIECE_SECONDS = 10
 _SHORTEST_PIECE_SECONDS = 0.25
+_SHORTEST_WHILE_FILES_WAIT_SECONDS = 2
 _WORTH_SHARING_SECONDS = 1.5
 _HOPELESSLY_SLOWER = 8
 
@@ -42,14 +43,15 @@ def unclaimed(missing: list[Span], pieces: Collection[Piece]) -> list[Span]:
     return [gap for start, end in missing for gap in claimed.gaps(start, end)]
 
 
-def smallest_piece(speed: float) -> int:
-    return max(int(speed * _SHORTEST_PIECE_SECONDS), _SMALLEST_PIECE) if speed else FIRST_PIECE
+def smallest_piece(speed: float, *, files_wait: bool) -> int:
+    seconds = _SHORTEST_WHILE_FILES_WAIT_SECONDS if files_wait else _SHORTEST_PIECE_SECONDS
+    return max(int(speed * seconds), _SMALLEST_PIECE) if speed else FIRST_PIECE
 
 
-def next_span(free: list[Span], speed: float, connections: int) -> Span:
+def next_span(free: list[Span], speed: float, connections: int, smallest: int) -> Span:
     """Pieces shrink towards the end of the file, so that all connections finish together."""
     fair_share = sum(end - start for start, end in free) // connections
-    length = max(min(int(speed * _PIECE_SECONDS), fair_share), smallest_piece(speed))
+    length = max(min(int(speed * _PIECE_SECONDS), fair_share), smallest)
     start, end = free[0]
     return start, end if end - start < length * 1.25 else start + length
 

@@ -94,7 +94,8 @@ class Pull:
         size = self._partial.size or self._arrival.file.size or _UNKNOWN_END
         free = pieces.unclaimed(self._partial.gaps(size), self._pieces)
         room = (self._width if self._ranged else 1) - len(self._pieces)
-        useful = -(-sum(end - start for start, end in free) // pieces.smallest_piece(speed))
+        smallest = pieces.smallest_piece(speed, files_wait=self._link.files_wait)
+        useful = -(-sum(end - start for start, end in free) // smallest)
         self._arrival.wanted_connections = min(useful, room) if size != _UNKNOWN_END else 0
         if (
             room <= 0
@@ -105,7 +106,7 @@ class Pull:
         ):
             return None
         if free:
-            span = pieces.next_span(free, speed, min(self._width, allowance.limit))
+            span = pieces.next_span(free, speed, min(self._width, allowance.limit), smallest)
         elif share := pieces.take_from_slowest(self._pieces, speed):
             span = share
         else:

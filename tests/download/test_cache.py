@@ -66,6 +66,26 @@ def test_a_large_file_is_under_way_before_the_next_begins(serve):
     assert [request.path for request in server.requests[:5]] == ["large"] * 5
 
 
+@pytest.mark.parametrize("cancelled", [False, True])
+def test_no_file_is_begun_while_the_caller_wants_no_more(serve, cancelled):
+    server, cancellation, requests_seen = serve(FILES), Cancellation(), []
+
+    def wants_more():
+        requests_seen.append(len(server.requests))
+        if cancelled and len(requests_seen) == 3:
+            cancellation.request()
+        return len(requests_seen) > 5
+
+    with Downloader(cancellation) as downloader:
+        if cancelled:
+            with pytest.raises(Cancelled):
+                downloader.fetch([remote(server)], wants_more=wants_more)
+        else:
+            (path,) = downloader.fetch([remote(server)], wants_more=wants_more)
+            assert sha256(path.read_bytes()) == RIGHT
+    assert requests_seen == [0] * (3 if cancelled else 6)
+
+
 @pytest.mark.parametrize("hashed", [True, False])
 def test_a_cached_file_is_checked_and_fetched_again_only_if_damaged(serve, hashed):
     server, findings = serve(FILES), []

@@ -195,3 +195,13 @@ def test_connections_are_added_only_while_they_pay(speed_with, settles_at):
         allowance.received += speed_with(allowance.limit) // 10
         allowance.adjust(tenth / 10, wanted=True)
     assert allowance.limit == settles_at
+
+
+@pytest.mark.parametrize(("cores", "settles_at"), [(1, 2), (4, 4), (16, 16), (64, 24)])
+def test_a_link_that_outruns_the_processor_gets_a_connection_a_core(monkeypatch, cores, settles_at):
+    monkeypatch.setattr("os.cpu_count", lambda: cores)
+    allowance = Allowance()
+    for tenth in range(1, 100):
+        allowance.received += allowance.limit * 200 * MIB // 10
+        allowance.adjust(tenth / 10, wanted=True)
+    assert allowance.limit == settles_at
