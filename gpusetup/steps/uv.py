@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from gpusetup.base.findings import Failure
@@ -17,6 +18,9 @@ from gpusetup.system.processes import Finished, run
 
 # These say how to reach an index. Any other UV_ variable could change what gets installed.
 _RESPECTED = re.compile(r"UV_(DEFAULT_INDEX|INDEX_\w+|HTTP_\w+|KEYRING_PROVIDER|OFFLINE)")
+# uv takes a zeroed buffer of 128 kB for each file that it unpacks. Unless its allocator (jemalloc,
+# on Linux) may keep that, it has the kernel clear it, which doubles the system time for PyTorch.
+_FOR_UNPACKING = {"_RJEM_MALLOC_CONF": "tcache_max:262144"}
 
 
 def _uv_program() -> Path:
@@ -57,12 +61,13 @@ def install_offline(context: Context, wheels: Sequence[Wheel], *options: str | P
         *(f"--find-links={folder.as_uri()}" for folder in folders),
         *(f"{wheel.name}==={wheel.version}" for wheel in wheels),
     ]
-    finished = run_uv(context, arguments, folder=context.work)
+    install = partial(run_uv, context, folder=context.work, variables=_FOR_UNPACKING)
+    finished = install(arguments)
     for pause in PAUSES_FOR_A_SCAN:
         if finished.exit_code == 0 or not may_be_held(finished.output):
             break
         context.cancellation.sleep(pause)
-        finished = run_uv(context, [*arguments, "--reinstall"], folder=context.work)
+        finished = install([*arguments, "--reinstall"])
     if finished.exit_code != 0:
         raise known_failure(finished.output, context.folder) or Failure(
             "install-failed",
