@@ -1,6 +1,7 @@
 """HTTP requests: proxies, redirects and credentials, with every error turned into a Fault."""
 
 import base64
+import importlib
 import netrc
 import os
 import ssl
@@ -27,6 +28,11 @@ _MOST_REDIRECTS = 20
 # PyTorch's CDN refuses the default agents of Python's libraries.
 _HEADERS = {"User-Agent": f"gpusetup/{__version__}", "Accept": "*/*", "Accept-Encoding": "identity"}
 _Origin = tuple[str, str, int | None]
+
+
+def load_ahead() -> None:
+    """httpx imports its transport at the first request. This does so during some other wait."""
+    threading.Thread(target=importlib.import_module, args=("httpcore",)).start()
 
 
 class Client:

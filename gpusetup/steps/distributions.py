@@ -68,10 +68,14 @@ class Distribution:
             or any(requirement.marker.evaluate({**markers, "extra": e}) for e in ("", *extras))
         ]
 
+    def recorded(self) -> list[str]:
+        """The names in its RECORD, which are relative to the folder that it lies in."""
+        return [row[0] for row in csv.reader(self._text("RECORD").splitlines()) if row]
+
     def files(self) -> list[Path]:
         site = self.folder.parent
-        if record := self._text("RECORD"):
-            paths = [site / row[0] for row in csv.reader(record.splitlines()) if row]
+        if recorded := self.recorded():
+            paths = [site / name for name in recorded]
         elif listed := self._text("installed-files.txt"):
             paths = [self.folder / line for line in listed.splitlines() if line]
         else:

@@ -6,6 +6,7 @@ from gpusetup.base.findings import Failure, Finding, Refused, warning
 from gpusetup.base.i18n import _
 from gpusetup.base.versions import dotted_text
 from gpusetup.base.wording import list_text
+from gpusetup.download.client import load_ahead
 from gpusetup.download.sources import choose_sources
 from gpusetup.planning.plan import Recipe
 from gpusetup.planning.summary import headline
@@ -27,6 +28,7 @@ def resolve(context: Context) -> None:
 
 def first_found(context: Context) -> Found:
     sources = choose_sources(context.plan.request.mirror, context.cancellation)
+    load_ahead()
     search = Search(context, sources)
     problems: list[NotThere | Unreachable] = []
     for recipe in context.plan.recipes:

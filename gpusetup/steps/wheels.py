@@ -2,6 +2,7 @@
 
 import configparser
 import os
+import posixpath
 import sys
 import zipfile
 from collections.abc import Sequence
@@ -101,15 +102,12 @@ def _scripts(entry_points: bytes) -> list[str]:
 
 def _unforeseen(addition: AddedFiles) -> AddedFiles | None:
     """What the installed RECORD lists beyond our reading of the wheel, such as C headers."""
-    root = Path(addition.root)
-    start = len(addition.root) + 1
-    installed = {
-        str(path)[start:].replace(os.sep, "/")
-        for path in Distribution(root / addition.dist_info).files()
-        if str(path).startswith(addition.root + os.sep)
-    }
-    extra = sorted(
-        n for n in installed - set(addition.files) if not n.startswith(addition.dist_info)
-    )
+    root, foreseen = Path(addition.root), set(addition.files)
+    site = posixpath.dirname(addition.dist_info)
+    # Compared as text first: making a Path of each of PyTorch's files takes half a second.
+    recorded = {posixpath.join(site, n) for n in Distribution(root / addition.dist_info).recorded()}
+    paths = (Path(os.path.normpath(root / name)) for name in recorded - foreseen)
+    inside = {path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)}
+    extra = sorted(n for n in inside - foreseen if not n.startswith(addition.dist_info))
     folders = {str(parent.as_posix()) for name in extra for parent in list(Path(name).parents)[:-2]}
     return AddedFiles(addition.root, extra, sorted(folders)) if extra else None
