@@ -28,6 +28,7 @@ from benchmarks.plan import with_bytecode
 LIMIT = 1.2
 BLOCK = 1 << 20
 LINKS = {"unthrottled": None, "1 Gbit/s": 125e6}
+PACKAGES = ["torch", "torchvision", "torchaudio", "numpy"]
 INSTALL = [sys.executable, "-m", "gpusetup", "install", "pytorch", "--cuda", "cpu", "--yes"]
 
 
@@ -113,27 +114,36 @@ def publish(wheels, root):
         )
 
 
-def compare(trial, environment, rounds):
+def until_uv_ends(python, cache, environment):
+    command = [find_uv_bin(), "pip", "install", "-q", "--cache-dir", cache, "--python", python]
+    started = time.perf_counter()
+    subprocess.run([*command, *PACKAGES], env=environment, check=True)
+    return time.perf_counter() - started
+
+
+def clean_start(trial, index):
+    """A new Python, nothing left to write, and a server that need not wait for the disk."""
+    python = new_python(trial)
+    os.sync()
+    for wheel in index.rglob("*.whl"):
+        with wheel.open("rb") as file:
+            while file.read(BLOCK):
+                pass
+    return python
+
+
+def summary(seconds):
+    return f"{statistics.median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
+
+
+def compare(trial, index, environment, rounds):
     ours, theirs = [], []
     for _round in range(rounds):
-        command = [*INSTALL, "--mirror", "pypi", "--into", new_python(trial)]
-        os.sync()
+        command = [*INSTALL, "--mirror", "pypi", "--into", clean_start(trial, index)]
         ours.append(until_the_proof(command, environment))
-        uv = [find_uv_bin(), "pip", "install", "-q", "--cache-dir", trial / "cache"]
-        command = [
-            *uv,
-            "--python",
-            new_python(trial),
-            "torch",
-            "torchvision",
-            "torchaudio",
-            "numpy",
-        ]
-        os.sync()
-        started = time.perf_counter()
-        subprocess.run(command, env=environment, check=True)
-        theirs.append(time.perf_counter() - started)
-        print(f"gpusetup {ours[-1]:.1f} s, uv {theirs[-1]:.1f} s", flush=True)
+        theirs.append(until_uv_ends(clean_start(trial, index), trial / "cache", environment))
+        print(f"  gpusetup {ours[-1]:.1f} s, uv {theirs[-1]:.1f} s", flush=True)
+    print(f"gpusetup {summary(ours)}, uv {summary(theirs)}")
     return statistics.median(ours) / statistics.median(theirs)
 
 
@@ -152,11 +162,11 @@ def main(scratch, rounds):
     ratios = []
     for link, speed in LINKS.items():
         server.bytes_per_second = speed
-        ratios.append(compare(trial, environment, rounds))
+        ratios.append(compare(trial, scratch / "index", environment, rounds))
         print(f"{link}: {ratios[-1]:.2f} times uv's time", flush=True)
     return max(ratios) > LIMIT
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(main(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 3))
+        sys.exit(main(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 5))
