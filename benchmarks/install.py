@@ -11,7 +11,6 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 import venv
@@ -19,6 +18,7 @@ from functools import partial
 from hashlib import file_digest
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from packaging.utils import parse_wheel_filename
 from uv import find_uv_bin
@@ -121,40 +121,41 @@ def until_uv_ends(python, cache, environment):
     return time.perf_counter() - started
 
 
-def clean_start(trial, index):
-    """A new Python, nothing left to write, and a server that need not wait for the disk."""
+def clean_start(trial):
     python = new_python(trial)
     os.sync()
-    for wheel in index.rglob("*.whl"):
-        with wheel.open("rb") as file:
-            while file.read(BLOCK):
-                pass
     return python
+
+
+def memory_disk():
+    """A server that reads from the disk under test is no clean link."""
+    has_room = os.path.isdir("/dev/shm") and shutil.disk_usage("/dev/shm").free > 5e9
+    return "/dev/shm" if has_room else None
 
 
 def summary(seconds):
     return f"{statistics.median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
 
 
-def compare(trial, index, environment, rounds):
+def compare(trial, environment, rounds):
     ours, theirs = [], []
     for _round in range(rounds):
-        command = [*INSTALL, "--mirror", "pypi", "--into", clean_start(trial, index)]
+        command = [*INSTALL, "--mirror", "pypi", "--into", clean_start(trial)]
         ours.append(until_the_proof(command, environment))
-        theirs.append(until_uv_ends(clean_start(trial, index), trial / "cache", environment))
+        theirs.append(until_uv_ends(clean_start(trial), trial / "cache", environment))
         print(f"  gpusetup {ours[-1]:.1f} s, uv {theirs[-1]:.1f} s", flush=True)
     print(f"gpusetup {summary(ours)}, uv {summary(theirs)}")
     return statistics.median(ours) / statistics.median(theirs)
 
 
-def main(scratch, rounds):
+def main(scratch, index, rounds):
     environment, trial = with_bytecode(scratch), scratch / "trial"
     environment |= {"GPUSETUP_HOME": str(trial), "GPUSETUP_CACHE": str(trial / "cache")}
     until_the_proof([*INSTALL, "--mirror", "pypi", "--into", new_python(trial)], environment)
     wheels = list((trial / "cache").rglob("*.whl"))
     size = sum(wheel.stat().st_size for wheel in wheels)
-    publish(wheels, scratch / "index")
-    server = Server(("127.0.0.1", 0), partial(Handler, directory=scratch / "index"))
+    publish(wheels, index)
+    server = Server(("127.0.0.1", 0), partial(Handler, directory=index))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     environment["UV_DEFAULT_INDEX"] = f"http://127.0.0.1:{server.server_port}"
 
@@ -162,11 +163,11 @@ def main(scratch, rounds):
     ratios = []
     for link, speed in LINKS.items():
         server.bytes_per_second = speed
-        ratios.append(compare(trial, scratch / "index", environment, rounds))
+        ratios.append(compare(trial, environment, rounds))
         print(f"{link}: {ratios[-1]:.2f} times uv's time", flush=True)
     return max(ratios) > LIMIT
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        sys.exit(main(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 5))
+    with TemporaryDirectory() as scratch, TemporaryDirectory(dir=memory_disk()) as index:
+        sys.exit(main(Path(scratch), Path(index), int(sys.argv[1]) if sys.argv[1:] else 5))
