@@ -9,8 +9,8 @@ from gpusetup.base.findings import warning
 from gpusetup.base.i18n import _
 from gpusetup.cli.options import PATH
 from gpusetup.cli.session import Session
-from gpusetup.jobs.destination import require_absolute
 from gpusetup.machine.model import Machine
+from gpusetup.system.files import require_absolute
 from gpusetup.system.logs import copy_log_to
 
 

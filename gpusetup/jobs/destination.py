@@ -5,7 +5,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from gpusetup.base.cancel import Cancellation
-from gpusetup.base.findings import BadInput, Cancelled, Failure, Refused
+from gpusetup.base.findings import Cancelled, Failure, Refused
 from gpusetup.base.i18n import _
 from gpusetup.machine.pythons import Interpreter, executable_in, inspect_python
 from gpusetup.planning.frameworks import FRAMEWORKS
@@ -60,15 +60,6 @@ def _folder_of_earlier_file(request: Request) -> Path | None:
 def is_ours(folder: Path) -> bool:
     record = record_of(folder)
     return record.exists() and bool(record.header()["ours"]) and is_still_ours(folder)
-
-
-def require_absolute(folder: Path) -> None:
-    if not folder.is_absolute():
-        raise BadInput(
-            "windows-path-here",
-            _("{} is a path on Windows, and this machine does not run Windows.").format(folder),
-            _("Choose another folder."),
-        )
 
 
 def require_empty(folder: Path) -> None:

@@ -13,7 +13,7 @@ from gpusetup.base.findings import Cancelled, Failure, Finding, info, warning
 from gpusetup.base.i18n import _
 from gpusetup.download import cache
 from gpusetup.download.progress import Pause
-from gpusetup.jobs.destination import is_ours, require_absolute, require_empty
+from gpusetup.jobs.destination import is_ours, require_empty
 from gpusetup.jobs.installs import asked_in
 from gpusetup.jobs.rollout.everyone import home_for, require_shareable
 from gpusetup.jobs.rollout.marker import withdraw_marker
@@ -36,7 +36,7 @@ from gpusetup.steps.runner import run_steps
 from gpusetup.system.awake import keep_awake
 from gpusetup.system.elevation import require_elevation_possible
 from gpusetup.system.faults import as_failure
-from gpusetup.system.files import exists
+from gpusetup.system.files import exists, require_absolute
 from gpusetup.system.locks import exclusive
 from gpusetup.system.sharing import shared_umask
 

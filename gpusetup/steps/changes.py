@@ -5,11 +5,13 @@ or not at all, and with being run twice.
 """
 
 import os
+import posixpath
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar
 
@@ -79,7 +81,7 @@ class AddedFiles(Change, kind="files"):
     def planned(root: Path, files: Iterable[str], dist_info: str = "") -> "AddedFiles":
         """A name that ends in a slash is a folder, which may stay empty."""
         names = sorted(set(files))
-        parents = {str(parent) for name in _parents(names) for parent in _lineage(name)}
+        parents = {parent for name in _parents(names) for parent in _lineage(name)}
         new = sorted(name for name in parents if not os.path.exists(long_path(root / name)))
         return AddedFiles(str(root), [n for n in names if not n.endswith("/")], new, dist_info)
 
@@ -130,9 +132,8 @@ def _parents(names: Iterable[str]) -> set[str]:
     return {name.rpartition("/")[0] for name in names} - {""}
 
 
-def _lineage(folder: str) -> list[PurePosixPath]:
-    path = PurePosixPath(folder)
-    return [path, *list(path.parents)[:-1]]
+def _lineage(folder: str) -> Iterator[str]:
+    return accumulate(PurePosixPath(folder).parts, posixpath.join)
 
 
 def _delete_orphaned_bytecode(folder: Path) -> None:

@@ -11,6 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from gpusetup.base.findings import BadInput
+from gpusetup.base.i18n import _
+
 T = TypeVar("T")
 
 # Access denied, sharing violation, lock violation: what a scanner's open handle looks like.
@@ -54,11 +57,23 @@ def patiently(action: Callable[[], T]) -> T:
 
 def write_atomically(path: Path, text: str) -> None:
     """After a crash the file holds all of the old text or all of the new."""
+    _swap_in(path, text.encode())
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """As atomically, for a file of the user's: through any link, and with its permissions kept."""
+    path = path.resolve()
+    _swap_in(path, data, stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o644)
+
+
+def _swap_in(path: Path, data: bytes, mode: int | None = None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
     try:
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.write(text)
+        with draft.open("wb") as file:
+            if mode is not None:
+                draft.chmod(mode)
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         patiently(lambda: os.replace(draft, path))
@@ -70,17 +85,13 @@ def write_atomically(path: Path, text: str) -> None:
             draft.unlink()
 
 
-def replace_file(path: Path, data: bytes) -> None:
-    """Atomically, through any link, and with its permissions kept."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.gpusetup-draft")
-    try:
-        draft.write_bytes(data)
-        shutil.copymode(path, draft) if path.exists() else draft.chmod(0o644)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def require_absolute(folder: Path) -> None:
+    if not folder.is_absolute():
+        raise BadInput(
+            "windows-path-here",
+            _("{} is a path on Windows, and this machine does not run Windows.").format(folder),
+            _("Choose another folder."),
+        )
 
 
 def exists(path: Path) -> bool:
