@@ -51,7 +51,9 @@ class EarlyUnpacker:
 
     def keeps_up(self) -> bool:
         """If not, more wheels would only fill the memory, and take the unpackers' cores."""
-        return sum(size for job, size in self._jobs.items() if not job.done()) < _BACKLOG_BYTES
+        sizes = [size for job, size in self._jobs.items() if not job.done()]
+        # Until a wheel waits for an unpacker, the link may be the slower, and must not stand idle.
+        return len(sizes) <= _WORKERS or sum(sizes) < _BACKLOG_BYTES
 
     def finish(self) -> None:
         self._pool.shutdown()
