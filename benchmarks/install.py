@@ -23,7 +23,7 @@ from tempfile import TemporaryDirectory
 from packaging.utils import parse_wheel_filename
 from uv import find_uv_bin
 
-from benchmarks.plan import with_bytecode
+from benchmarks.plan import seconds, with_bytecode
 
 LIMIT = 1.2
 BLOCK = 1 << 20
@@ -116,9 +116,7 @@ def publish(wheels, root):
 
 def until_uv_ends(python, cache, environment):
     command = [find_uv_bin(), "pip", "install", "-q", "--cache-dir", cache, "--python", python]
-    started = time.perf_counter()
-    subprocess.run([*command, *PACKAGES], env=environment, check=True)
-    return time.perf_counter() - started
+    return seconds([*command, *PACKAGES], environment)
 
 
 def clean_start(trial):
@@ -133,8 +131,8 @@ def memory_disk():
     return "/dev/shm" if has_room else None
 
 
-def summary(seconds):
-    return f"{statistics.median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
+def summary(times):
+    return f"{statistics.median(times):.1f} s ({min(times):.1f} to {max(times):.1f})"
 
 
 def compare(trial, environment, rounds):
